@@ -198,7 +198,8 @@ static const char *check_status(struct audit *audit, const struct perf_device_st
 		/* A full ring can cost the STOP before it, and reports while it waits. */
 		if (audit->running && !audit->may_drop)
 			return complain(audit, "START came twice");
-		if (status->value > audit->seq || audit->seq - status->value > audit->dropped)
+		if (status->value > audit->seq ||
+		    audit->seq - status->value > audit->dropped + audit->lost)
 			return complain(audit, "START has the value %llu at seq %llu",
 					status->value, audit->seq);
 		audit->running = true;
