@@ -71,6 +71,14 @@ def kunit(out: Path, **variables: str) -> list[Result]:
     return results
 
 
+def stress(out: Path, operations: int = 12000, **variables: str) -> list[Result]:
+    command = [str(SCRIPTS / "guest/run-stress"), os.environ.get("SEED", "1"),
+               os.environ.get("OPERATIONS", str(operations))]
+    # After an oops the other threads would wait for its locks.
+    results = in_guest(shlex.join(command), out, "oops=panic panic=-1", GPUS="0", **variables)
+    return results + parse_tap("stress", read(out / "output.log"))
+
+
 def perf_tests(where: str, out: Path) -> tuple[list[str], list[str]]:
     """The patterns that perf-tests.list has for a place, and the command to run them."""
     rows = [line.split(maxsplit=1)
@@ -177,6 +185,7 @@ def slow(run: Callable[[Path], list[Result]], *packages: str) -> Suite:
 
 SUITES = {
     "kselftests": Suite(kselftests, ("build", "vm"), ("kernel", "selftests")),
+    "stress": Suite(lambda out: stress(out, 2000), ("build", "vm"), ("kernel", "stress")),
     "kunit": Suite(kunit, ("build", "vm"), ("kernel",)),
     "perf": Suite(perf, ("build", "perf", "vm"), ("kernel", "perf", "stock-perf")),
     "perf-icount": Suite(perf_icount, ("build", "vm"), ("kernel", "perf")),
