@@ -53,7 +53,8 @@ static __u32 check_bytes(const struct layout *layout, const __u8 *bytes, __u64 s
 	layout->encode(&report, expected);
 	for (unsigned int i = 0; i < layout->stride; i++) {
 		if (bytes[i] != expected[i])
-			die("byte %u of report %llu is %#x, not %#x", i, seq, bytes[i], expected[i]);
+			die("byte %u of report %llu is %#x, not %#x",
+			    i, seq, bytes[i], expected[i]);
 	}
 	return report.totals.serial;
 }

@@ -133,7 +133,7 @@ bool op_hotplug(struct slot *slot)
 	return true;
 }
 
-static void plug(const struct slot *slot)
+static void add_gpu(const struct slot *slot)
 {
 	char line[64];
 	int err;
@@ -168,7 +168,7 @@ bool op_replug(struct slot *slot)
 	err = file_write(CONTROLS "/unplug", index);
 	if (err)
 		die("unplugging GPU %s: %s", index, strerror(-err));
-	plug(slot);
+	add_gpu(slot);
 	slot->generation++;
 	return true;
 }
@@ -179,7 +179,7 @@ void machine_start(void)
 		die("%s", gpu_missing());
 
 	for (int i = 0; i < NR_GPUS; i++)
-		plug(&slots[i]);
+		add_gpu(&slots[i]);
 }
 
 /* Close all that holds the module, until it can be removed. A leaked reference is fatal. */

@@ -160,7 +160,8 @@ static void run_round(int operations)
 
 	remaining = operations;
 	for (int i = 0; i < NR_THREADS; i++) {
-		if (pthread_create(&threads[i], NULL, work, (void *)++started))
+		started++;
+		if (pthread_create(&threads[i], NULL, work, (void *)started))
 			die("cannot start a thread");
 	}
 	disrupt();
