@@ -190,6 +190,7 @@ SUITES = {
     "perf": Suite(perf, ("build", "perf", "vm"), ("kernel", "perf", "stock-perf")),
     "perf-icount": Suite(perf_icount, ("build", "vm"), ("kernel", "perf")),
     "perf-host": Suite(perf_host, ("build", "perf"), ("perf", "stock-perf")),
+    "bad-input": Suite(script("test-bad-input"), ("build",), ("perf", "stock-perf")),
     "fdarray": Suite(fdarray, ("build",), ()),
     "recordings": Suite(recordings, ("build",), ("perf",), may_skip=True),
     "tooling": Suite(tooling, ("build", "lint", "tooling"), ()),
