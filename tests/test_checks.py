@@ -73,6 +73,10 @@ class Checks(Sandbox):
             write(self.tree / name, "")
         self.git("reset", "--hard", "HEAD~3")
         self.succeeds("scripts/export")
+        source = f"// {SPDX}\nint own;\n"
+        write(self.root / "own.c", source + "int spaced ;\n")
+        self.fails("own.c:3: WARNING:SPACING", "scripts/check/checkpatch")
+        write(self.root / "own.c", source)
         text = self.patch().read_text()
         self.catches("checkpatch", "CHECK:SPACING", self.patch(),
                      text, text.replace("core = 1;", "core = 1+1;"))
@@ -86,6 +90,7 @@ class Checks(Sandbox):
 
     def test_checker_that_checks_nothing(self):
         self.commit("core: Add", {"kernel/new.h": "\n"})
+        write(self.root / "own.c", "")
         write(self.tree / "tools/docs/kernel-doc", "")
         write(self.tree / "scripts/checkpatch.pl", "#!/bin/sh\n", 0o755)
         write(self.tree / "scripts/coccicheck", "")
