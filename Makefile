@@ -12,14 +12,14 @@ force := $(if $(filter 1,$(FORCE)),--force)
 
 .NOTPARALLEL:
 .PHONY: all kernel selftests perf demo test test-i915 test-all bench check
-.PHONY: tree export mail dist install clean help sources
+.PHONY: tree export mail dist install clean help sources guest-sees
 
 all: kernel selftests perf ## Build the kernel, the selftests and build/perf
 
 kernel selftests perf: sources
 	@scripts/build-$@
 
-demo: kernel perf ## Record two processes on a simulated GPU, in a guest
+demo: guest-sees kernel perf ## Record two processes on a simulated GPU, in a guest
 	@scripts/setup vm
 	@scripts/demo
 
@@ -60,6 +60,9 @@ clean: ## Remove what was built; build/linux and the cache stay
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-9s %s\n", $$1, $$2 }' Makefile
+
+guest-sees:
+	@scripts/guest-sees
 
 sources:
 	@scripts/setup tree build
