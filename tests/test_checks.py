@@ -73,10 +73,9 @@ class Checks(Sandbox):
             write(self.tree / name, "")
         self.git("reset", "--hard", "HEAD~3")
         self.succeeds("scripts/export")
-        source = f"// {SPDX}\nint own;\n"
-        write(self.root / "own.c", source + "int spaced ;\n")
-        self.fails("own.c:3: WARNING:SPACING", "scripts/check/checkpatch")
-        write(self.root / "own.c", source)
+        write(self.root / "own.c", "int spaced ;\n")
+        self.fails("own.c:1: WARNING:SPACING", "scripts/check/checkpatch")
+        write(self.root / "own.c", "")
         text = self.patch().read_text()
         self.catches("checkpatch", "CHECK:SPACING", self.patch(),
                      text, text.replace("core = 1;", "core = 1+1;"))

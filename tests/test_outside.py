@@ -69,6 +69,11 @@ class Spaces(Sandbox):
         found = re.findall(r"^([a-z][a-z0-9 -]*):(?!=)", makefile, re.M)
         return {target for line in found for target in line.split()}
 
+    def test_a_folder_that_the_guest_hides(self):
+        self.fails("hides /var/tmp", "make", "demo", "BUILD=/var/tmp/build")
+        self.assertFalse(self.downloads.exists())
+        self.succeeds("make", "guest-sees", "BUILD=/var/tmpfiles")
+
     def test_checkout(self):
         self.root = self.root.rename(self.top / "a checkout")
         self.assertLessEqual({"demo", "dist", "install", "perf"}, self.targets())
