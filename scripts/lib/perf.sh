@@ -5,6 +5,13 @@
 # shellcheck source=common.sh
 . "${BASH_SOURCE[0]%/*}/common.sh"
 
+# What perf_make takes for a perf that needs no library but libc.
+# shellcheck disable=SC2034 # the callers use it
+PERF_BARE=(
+	NO_BABELTRACE2=1 NO_DEMANGLE=1 NO_LIBELF=1 NO_LIBPYTHON=1 NO_LIBTRACEEVENT=1 NO_LIBZSTD=1
+	NO_SLANG=1 NO_ZLIB=1
+)
+
 need_perf_tools() {
 	need make gcc ccache flex bison pkg-config "$PYTHON"
 	if ! gcc -E -include babeltrace2-ctf-writer/writer.h -x c /dev/null &>/dev/null; then

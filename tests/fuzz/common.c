@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <linux/err.h>
+#include <linux/unaligned.h>
+#include <sys/mman.h>
+
+#include "data.h"
+#include "debug.h"
+#include "fuzz.h"
+#include "header.h"
+#include "session.h"
+#include "symbol.h"
+#include "tool.h"
+
+#include <internal/lib.h>
+
+#define PIPE_HEADER	16
+
+FILE *fuzz_sink;
+
+static struct perf_data input;
+static char input_path[32];
+static int input_fd;
+
+/* The run's length is a limit on CPU time, so that the machine's load plays no part. */
+static void wind_up(int signal_nr __maybe_unused)
+{
+	raise(SIGUSR1);
+}
+
+int LLVMFuzzerInitialize(int *argc __maybe_unused, char ***argv __maybe_unused)
+{
+	page_size = getpagesize();
+	fuzz_sink = fopen("/dev/null", "w");
+	input_fd = memfd_create("perf.data", 0);
+	assert(fuzz_sink && input_fd >= 0);
+
+	sprintf(input_path, "/proc/self/fd/%d", input_fd);
+	debug_set_file(fuzz_sink);
+	signal(SIGXCPU, wind_up);
+	return 0;
+}
+
+void fuzz_feat_fd(struct feat_fd *ff)
+{
+	free(ff->buf);
+	*ff = (struct feat_fd) { .buf = malloc(8), .size = 8, .resume = ff->resume };
+}
+
+static bool in_scope(const u8 *data, size_t size, bool (*wanted)(u32 type), u64 features)
+{
+	bool big = size >= PIPE_HEADER && !memcmp(data, "2ELIFREP\0\0\0\0\0\0\0\x10", PIPE_HEADER);
+	size_t length;
+
+	if (!big && (size < PIPE_HEADER || memcmp(data, "PERFILE2\x10\0\0\0\0\0\0", PIPE_HEADER)))
+		return false;
+
+	for (const u8 *at = data + PIPE_HEADER; at + 8 <= data + size; at += length) {
+		u32 type = big ? get_unaligned_be32(at) : get_unaligned_le32(at);
+
+		length = big ? get_unaligned_be16(at + 6) : get_unaligned_le16(at + 6);
+		if (length < 8 || at + length > data + size)
+			break;
+
+		if (type == PERF_RECORD_HEADER_FEATURE && length >= 16) {
+			u64 nr = big ? get_unaligned_be64(at + 8) : get_unaligned_le64(at + 8);
+
+			if (nr >= 64 || !(features >> nr & 1))
+				return false;
+		} else if (type != PERF_RECORD_HEADER_ATTR && !wanted(type)) {
+			return false;
+		}
+	}
+	return true;
+}
+
+struct perf_session *fuzz_session(const u8 *data, size_t size, struct perf_tool *tool,
+				  bool (*wanted)(u32 type), u64 features)
+{
+	struct perf_session *session;
+
+	if (!in_scope(data, size, wanted, features))
+		return NULL;
+
+	assert(!ftruncate(input_fd, size) && pwrite(input_fd, data, size, 0) == (ssize_t)size);
+	input = (struct perf_data) { .path = input_path, .mode = PERF_DATA_MODE_READ };
+	tool->attr = perf_event__process_attr;
+	tool->feature = perf_event__process_feature;
+	session_done = 0;
+
+	session = perf_session__new(&input, tool);
+	assert(!IS_ERR(session));
+	return session;
+}

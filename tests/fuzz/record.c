@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0
+/* PERF_RECORD_DEVICE, in a pipe: each report that is counted must also be delivered. */
+#include "device-event.h"
+#include "device-print.h"
+#include "device-select.h"
+#include "device-session.h"
+#include "device-stream.h"
+#include "device-summary.h"
+#include "evlist.h"
+#include "fuzz.h"
+#include "session.h"
+#include "thread.h"
+#include "tool.h"
+
+static struct device_summary *summary;
+static u64 nr_reports;
+
+static bool wanted(u32 type)
+{
+	return type == PERF_RECORD_READ || type == PERF_RECORD_FINISHED_ROUND ||
+	       (type >= PERF_RECORD_DEVICE && type < PERF_RECORD_USER_TYPE_START);
+}
+
+static int on_sample(const struct perf_tool *tool __maybe_unused,
+		     union perf_event *event __maybe_unused, struct perf_sample *sample,
+		     struct machine *machine)
+{
+	struct thread *thread = machine__findnew_thread(machine, sample->pid, sample->tid);
+
+	assert(thread && !device_summary__add(summary, sample, thread));
+	thread__put(thread);
+	device_sample__fprintf(sample->device, NULL, fuzz_sink);
+	nr_reports++;
+	return 0;
+}
+
+static int on_repeat(const struct perf_tool *tool __maybe_unused,
+		     const struct device_sample *report)
+{
+	device_summary__repeat(summary, report);
+	nr_reports++;
+	return 0;
+}
+
+static int on_record(const struct perf_tool *tool __maybe_unused, union perf_event *event,
+		     struct perf_sample *sample, struct machine *machine)
+{
+	perf_event__fprintf_device(event, fuzz_sink);
+	if (machine)
+		device_event__fprintf_reports(&event->device, &machine->env->devices, sample->evsel,
+					      fuzz_sink);
+	return 0;
+}
+
+static u64 nr_delivered(struct perf_session *session)
+{
+	struct evsel *evsel;
+	u64 nr = 0;
+
+	evlist__for_each_entry(session->evlist, evsel) {
+		const struct device_stats *stats = device_session__stats(session->devices, evsel);
+
+		nr += stats ? stats->delivered : 0;
+	}
+	return nr;
+}
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+{
+	struct device_select select = {};
+	struct perf_session *session;
+	struct perf_tool tool;
+
+	/* The size picks among the ways in which perf's commands read. */
+	perf_tool__init(&tool, /*ordered_events=*/!(size & 16));
+	tool.device_samples = true;
+	tool.sample = on_sample;
+	tool.device = on_record;
+	tool.device_repeat = size & 8 ? on_repeat : NULL;
+
+	session = fuzz_session(data, size, &tool, wanted, 1ULL << HEADER_DEVICES);
+	if (!session)
+		return FUZZ_REJECT;
+
+	nr_reports = 0;
+	summary = device_summary__new(&select);
+	if (!perf_session__process_events(session) && session->evlist) {
+		assert(nr_reports == nr_delivered(session));
+		perf_session__fprintf_device_stats(session, fuzz_sink);
+		device_summary__fprintf(summary, session, fuzz_sink);
+	}
+
+	device_summary__delete(summary);
+	device_select__reset(&select);
+	perf_session__delete(session);
+	return 0;
+}
