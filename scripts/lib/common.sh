@@ -103,5 +103,29 @@ unpack_kernel() {
 
 # kernel_make OUTPUT ARGUMENT...
 kernel_make() {
-	make -C "$TREE" -j"$JOBS" O="$1" CC="ccache gcc" LOCALVERSION= "${@:2}"
+	make -C "$TREE" -j"$JOBS" O="$1" CC="${KERNEL_CC:-ccache gcc}" LOCALVERSION= "${@:2}"
+}
+
+# selftests_make OUTPUT KERNEL ARGUMENT...: against the headers of the build in KERNEL.
+selftests_make() {
+	mkdir -p "$1"
+	kernel_make "$2" headers &&
+		make -C "$TREE/tools/testing/selftests/perf_events/device" -j"$JOBS" \
+			OUTPUT="$1" KHDR_INCLUDES="-isystem $2/usr/include" "${@:3}"
+}
+
+# clone_series FOLDER PATCH...: make FOLDER/linux the committed series plus those patches,
+# and carry on in FOLDER. Only files that differ are touched, so only they are rebuilt.
+clone_series() {
+	local origin=$TREE index=$1/index patch
+
+	BUILD=$1 TREE=$1/linux CCACHE_BASEDIR=$1
+	mkdir -p "$BUILD"
+	[[ -d $TREE/.git ]] || git clone -q --shared --no-checkout "$origin" "$TREE"
+	GIT_INDEX_FILE=$index git -C "$TREE" read-tree "$(git -C "$origin" rev-parse series)"
+	for patch in "${@:2}"; do
+		GIT_INDEX_FILE=$index git -C "$TREE" apply --cached "$patch" ||
+			die "${patch#"$ROOT"/} does not apply to the series"
+	done
+	git -C "$TREE" read-tree --reset -u "$(GIT_INDEX_FILE=$index git -C "$TREE" write-tree)"
 }

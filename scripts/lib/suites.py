@@ -2,6 +2,7 @@
 """The suites of 'make test'. Each leaves its output in the folder that it is given."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -40,27 +41,42 @@ def logged(command: list[str], out: Path, **variables: str) -> int:
 
 def in_guest(command: str, out: Path, append: str = "", **variables: str) -> list[Result]:
     """Run a command in a guest of its own; return what went wrong with the guest."""
+    return booted([str(SCRIPTS / "vm"), command], out, append, **variables)
+
+
+def booted(command: list[str], out: Path, append: str = "", **variables: str) -> list[Result]:
     log = out / "kernel.log"
-    status = logged([str(SCRIPTS / "vm"), command], out, VM_LOG=str(log),
+    status = logged(command, out, VM_LOG=str(log),
                     APPEND=f"{os.environ.get('APPEND', '')} {append}", **variables)
     problems = []
     if status:
         problems.append(failure("guest", "hung" if status == 124 else f"gave status {status}"))
-    splats = subprocess.run([SCRIPTS / "splats", log], stdout=subprocess.PIPE,
-                            stderr=subprocess.STDOUT, text=True, errors="replace", check=False)
+    splats = subprocess.run([SCRIPTS / "splats", log], env=os.environ | variables,
+                            stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
+                            errors="replace", check=False)
     if splats.returncode:
         problems.append(failure(str(log), splats.stdout.partition("\n")[0].strip()))
     return problems
 
 
+def kselftest_names() -> list[str]:
+    return sorted(source.stem for source in (TREE / SELFTESTS).glob("*_test.c"))
+
+
+def kselftest_results(out: Path) -> list[Result]:
+    return [result for name in kselftest_names()
+            for result in parse_tap(name, read(out / f"{name}.tap"),
+                                    int(read(out / f"{name}.status") or -1))]
+
+
 def kselftests(out: Path, **variables: str) -> list[Result]:
-    names = sorted(source.stem for source in (TREE / SELFTESTS).glob("*_test.c"))
-    results = in_guest(shlex.join([str(SCRIPTS / "guest/run-kselftests"), str(out), *names]),
-                       out, "", **variables)
-    for name in names:
-        status = int(read(out / f"{name}.status") or -1)
-        results += parse_tap(name, read(out / f"{name}.tap"), status)
-    return results
+    command = [str(SCRIPTS / "guest/run-kselftests"), str(out), *kselftest_names()]
+    return in_guest(shlex.join(command), out, "", **variables) + kselftest_results(out)
+
+
+def arm64(out: Path) -> list[Result]:
+    return (booted([str(SCRIPTS / "vm-arm64"), str(out), *kselftest_names()], out)
+            + kselftest_results(out))
 
 
 def kunit(out: Path, **variables: str) -> list[Result]:
@@ -146,7 +162,8 @@ def script(name: str, *args: str) -> Callable[[Path], list[Result]]:
     return lambda out: tap(name, [str(SCRIPTS / name), *args], out)
 
 
-def on_kernel(name: str, *parts: Callable[..., list[Result]]) -> Callable[[Path], list[Result]]:
+def on_kernel(name: str, *parts: Callable[..., list[Result]],
+              **variables: str) -> Callable[[Path], list[Result]]:
     """The same binaries on the kernel of another build folder, which the guest can write to."""
     def run(out: Path) -> list[Result]:
         results = []
@@ -155,10 +172,27 @@ def on_kernel(name: str, *parts: Callable[..., list[Result]]) -> Callable[[Path]
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir(parents=True)
             (out / part.__name__).symlink_to(folder)
-            results += (part(folder, BUILD=str(BUILD / name))
+            results += (part(folder, BUILD=str(BUILD / name), **variables)
                         or [failure(str(folder), "ran nothing")])
         return results
     return run
+
+
+def our_functions(kernel: Path) -> str:
+    """A pattern for the functions of the stream core and of simgpu."""
+    symbols = subprocess.check_output(
+        ["nm", kernel / "kernel/events/device/built-in.a",
+         kernel / "drivers/gpu/drm/simgpu/simgpu.o"], text=True)
+    return "|".join(sorted(set(re.findall(r" [Tt] ([a-z]\w*)", symbols))))
+
+
+def variant(name: str) -> "Suite":
+    """The kernel's tests on a kernel with scripts/config/NAME.config."""
+    def run(out: Path) -> list[Result]:
+        return on_kernel(name, kselftests, kunit, stress, MEMORY="2G",
+                         TIMEOUT=os.environ.get("TIMEOUT", "3600"),
+                         RACES_IN=our_functions(BUILD / name / "kernel"))(out)
+    return Suite(run, ("build", "vm"), (f"variant {name}", "stress"), by_default=False)
 
 
 def backport(version: str) -> "Suite":
@@ -191,11 +225,23 @@ SUITES = {
     "perf-icount": Suite(perf_icount, ("build", "vm"), ("kernel", "perf")),
     "perf-host": Suite(perf_host, ("build", "perf"), ("perf", "stock-perf")),
     "bad-input": Suite(script("test-bad-input"), ("build",), ("perf", "stock-perf")),
+    "fuzz": Suite(script("test-fuzzers", "short"), ("build", "fuzz"), ("fuzzers",)),
     "fdarray": Suite(fdarray, ("build",), ()),
     "recordings": Suite(recordings, ("build",), ("perf",), may_skip=True),
     "tooling": Suite(tooling, ("build", "lint", "tooling"), ()),
     "mail": Suite(script("test-mail"), ("mail", "tooling"), ()),
     "i915": Suite(i915, ("build", "vm"), ("i915", "perf"), by_default=False),
+    **{name: variant(name) for name in ("kasan", "kcsan", "rt")},
+    "compat": Suite(on_kernel("compat", kselftests), ("build", "compat", "vm"),
+                    ("compat", "kernel"), by_default=False),
+    "arm64": Suite(arm64, ("arm64", "build"), ("arm64",), by_default=False),
+    "big-endian": Suite(script("test-big-endian"), ("build", "s390x", "vm"),
+                        ("kernel", "perf", "s390x-perf"), by_default=False),
+    "fuzz-long": Suite(script("test-fuzzers", "long"), ("build", "fuzz"), ("fuzzers",),
+                       by_default=False),
+    "coverage": Suite(script("test-coverage"), ("build", "perf", "vm"),
+                      ("coverage", "stock-perf"), by_default=False),
+    "planted": slow(script("test-planted"), "build", "vm"),
     "upstream": Suite(upstream, ("build", "perf"), ("perf", "stock-perf"), by_default=False),
     "backports": slow(script("test-bases", "linux-6.18", "linux-6.12"), "tooling"),
     "release-candidate": slow(script("test-bases", "linux-rc"), "tooling"),
