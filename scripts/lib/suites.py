@@ -241,7 +241,7 @@ SUITES = {
                        by_default=False),
     "coverage": Suite(script("test-coverage"), ("build", "perf", "vm"),
                       ("coverage", "stock-perf"), by_default=False),
-    "planted": slow(script("test-planted"), "build", "vm"),
+    "planted": Suite(script("test-planted"), ("build", "vm"), ("stock-perf",), by_default=False),
     "upstream": Suite(upstream, ("build", "perf"), ("perf", "stock-perf"), by_default=False),
     "backports": slow(script("test-bases", "linux-6.18", "linux-6.12"), "tooling"),
     "release-candidate": slow(script("test-bases", "linux-rc"), "tooling"),

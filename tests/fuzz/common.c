@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 #include <linux/err.h>
+#include <linux/kernel.h>
 #include <linux/unaligned.h>
 #include <sys/mman.h>
 

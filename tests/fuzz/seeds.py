@@ -3,29 +3,16 @@
 
 import struct
 import sys
-from contextlib import contextmanager
 from pathlib import Path
-from types import SimpleNamespace
-from unittest.mock import patch
 
 import cpu_data_lib
 import device_data as gen
 import multiplex_test
 import script_freq
+from generated import byte_order
 from read_pipe import GROUP, Pipe
 
 DEVICES, WRITE_BACKWARD = 36, 27
-
-
-@contextmanager
-def byte_order(order):
-    """Make device_data, which knows only the host's order, write in another."""
-    def pack(layout, *values):
-        return struct.pack(order + layout[1:], *values)
-
-    with patch.multiple(gen, struct=SimpleNamespace(pack=pack),
-                        sys=SimpleNamespace(byteorder="big" if order == ">" else "little")):
-        yield
 
 
 def only(pipe, order, types, feature):
@@ -56,7 +43,8 @@ def record():
 
 def schema():
     array = gen.Event(b"gpu/a/", 9, schema=b"a", fields=[
-        gen.Field(f"a{n}", "counter", [(32 * n, 32 * n + 31), (256 + 8 * n, 263 + 8 * n)][:2 - n // 2])
+        gen.Field(f"a{n}", "counter",
+                  [(32 * n, 32 * n + 31), (256 + 8 * n, 263 + 8 * n)][:2 - n // 2])
         for n in range(4)])
     for event in *gen.EVENTS[1:3], array:
         yield b"\n".join(b"p/%s=%s" % (key.encode(), value if isinstance(value, bytes)
