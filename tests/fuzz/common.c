@@ -18,7 +18,10 @@
 
 #include <internal/lib.h>
 
+#define PIPE_MAGIC	0x32454c4946524550ULL	/* "PERFILE2" */
 #define PIPE_HEADER	16
+/* Up to the read values and the call chain after them. The parsers of the rest are not ours. */
+#define SAMPLE_TYPE	((PERF_SAMPLE_RAW - 1) | PERF_SAMPLE_IDENTIFIER)
 
 FILE *fuzz_sink;
 
@@ -51,12 +54,18 @@ void fuzz_feat_fd(struct feat_fd *ff)
 	*ff = (struct feat_fd) { .buf = malloc(8), .size = 8, .resume = ff->resume };
 }
 
+static u64 get_word(const u8 *at, bool big)
+{
+	return big ? get_unaligned_be64(at) : get_unaligned_le64(at);
+}
+
 static bool in_scope(const u8 *data, size_t size, bool (*wanted)(u32 type), u64 features)
 {
-	bool big = size >= PIPE_HEADER && !memcmp(data, "2ELIFREP\0\0\0\0\0\0\0\x10", PIPE_HEADER);
+	bool big = size >= PIPE_HEADER && get_word(data, true) == PIPE_MAGIC;
 	size_t length;
 
-	if (!big && (size < PIPE_HEADER || memcmp(data, "PERFILE2\x10\0\0\0\0\0\0", PIPE_HEADER)))
+	if (size < PIPE_HEADER || get_word(data, big) != PIPE_MAGIC ||
+	    get_word(data + 8, big) != PIPE_HEADER)
 		return false;
 
 	for (const u8 *at = data + PIPE_HEADER; at + 8 <= data + size; at += length) {
@@ -67,11 +76,16 @@ static bool in_scope(const u8 *data, size_t size, bool (*wanted)(u32 type), u64 
 			break;
 
 		if (type == PERF_RECORD_HEADER_FEATURE && length >= 16) {
-			u64 nr = big ? get_unaligned_be64(at + 8) : get_unaligned_le64(at + 8);
+			u64 nr = get_word(at + 8, big);
 
 			if (nr >= 64 || !(features >> nr & 1))
 				return false;
-		} else if (type != PERF_RECORD_HEADER_ATTR && !wanted(type)) {
+		} else if (type == PERF_RECORD_HEADER_ATTR && length >= 8 + PERF_ATTR_SIZE_VER0) {
+			const u8 *bits = at + 8 + offsetof(struct perf_event_attr, sample_type);
+
+			if (get_word(bits, big) & ~SAMPLE_TYPE)
+				return false;
+		} else if (!wanted(type)) {
 			return false;
 		}
 	}

@@ -4,6 +4,7 @@
 #include "evlist.h"
 #include "fuzz.h"
 #include "multiplex.h"
+#include "sample.h"
 #include "sample-freq.h"
 #include "session.h"
 #include "tool.h"

@@ -8,6 +8,7 @@
 #include "device-summary.h"
 #include "evlist.h"
 #include "fuzz.h"
+#include "sample.h"
 #include "session.h"
 #include "thread.h"
 #include "tool.h"
