@@ -25,7 +25,7 @@ STREAMS = [("script --ns -F comm,pid,tid,time,event,period,device,counters", "="
            ("report --device-summary", "[time]")]
 FREQUENCIES = [("script -F cpu,event,period,freq", "4000 MHz"),
                ("report --header-only", "max 5000 MHz")]
-TIMES = [("script --scale -F period,running", "300")]
+TIMES = [("script -G --scale -F period,running", "300")]
 
 
 def perf(program, *args):
