@@ -240,7 +240,8 @@ static __noreturn void read_until_killed(struct perf_event_attr *attr, int cpu)
 
 	close_range(3, ~0U, 0);
 	fd = event_open(attr, -1, cpu, -1, 0);
-	mmap(NULL, 5 * getpagesize(), prot, MAP_SHARED, fd, 0);
+	if (fd < 0 || mmap(NULL, 5 * getpagesize(), prot, MAP_SHARED, fd, 0) == MAP_FAILED)
+		_exit(0);
 	raise(SIGSTOP);
 	while (read(fd, &count, sizeof(count)) > 0)
 		;
@@ -252,7 +253,7 @@ bool op_kill_reader(struct slot *slot)
 {
 	struct perf_event_attr attr = random_attr(&render_layout);
 	int cpu = random_cpu(), status = 0;
-	pid_t reader;
+	pid_t reader = 0;
 
 	attr.disabled = 0;
 	attr.write_backward = below(2);
@@ -267,6 +268,8 @@ bool op_kill_reader(struct slot *slot)
 			read_until_killed(&attr, cpu);
 
 		waitpid(reader, &status, WUNTRACED);
+	}
+	if (WIFSTOPPED(status)) {
 		kill(reader, SIGCONT);
 		usleep(below(20000));
 		kill(reader, SIGKILL);
