@@ -46,8 +46,8 @@ def in_guest(command: str, out: Path, append: str = "", **variables: str) -> lis
 
 def booted(command: list[str], out: Path, append: str = "", **variables: str) -> list[Result]:
     log = out / "kernel.log"
-    status = logged(command, out, VM_LOG=str(log),
-                    APPEND=f"{os.environ.get('APPEND', '')} {append}", **variables)
+    append = " ".join([os.environ.get("APPEND", ""), variables.pop("APPEND", ""), append])
+    status = logged(command, out, VM_LOG=str(log), APPEND=append, **variables)
     problems = []
     if status:
         problems.append(failure("guest", "hung" if status == 124 else f"gave status {status}"))
@@ -186,10 +186,10 @@ def our_functions(kernel: Path) -> str:
     return "|".join(sorted(set(re.findall(r" [Tt] ([a-z]\w*)", symbols))))
 
 
-def variant(name: str) -> "Suite":
+def variant(name: str, append: str = "") -> "Suite":
     """The kernel's tests on a kernel with scripts/config/NAME.config."""
     def run(out: Path) -> list[Result]:
-        return on_kernel(name, kselftests, kunit, stress, MEMORY="2G",
+        return on_kernel(name, kselftests, kunit, stress, MEMORY="2G", APPEND=append,
                          TIMEOUT=os.environ.get("TIMEOUT", "3600"),
                          RACES_IN=our_functions(BUILD / name / "kernel"))(out)
     return Suite(run, ("build", "vm"), (f"variant {name}", "stress"), by_default=False)
@@ -231,7 +231,9 @@ SUITES = {
     "tooling": Suite(tooling, ("build", "lint", "tooling"), ()),
     "mail": Suite(script("test-mail"), ("mail", "tooling"), ()),
     "i915": Suite(i915, ("build", "vm"), ("i915", "perf"), by_default=False),
-    **{name: variant(name) for name in ("kasan", "kcsan", "rt")},
+    "kasan": variant("kasan", "slab_debug=P"),
+    "kcsan": variant("kcsan"),
+    "rt": variant("rt"),
     "compat": Suite(on_kernel("compat", kselftests), ("build", "compat", "vm"),
                     ("compat", "kernel"), by_default=False),
     "arm64": Suite(arm64, ("arm64", "build"), ("arm64",), by_default=False),
