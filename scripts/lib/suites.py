@@ -179,9 +179,9 @@ def on_kernel(name: str, *parts: Callable[..., list[Result]],
 
 
 def our_functions(kernel: Path) -> str:
-    """A pattern for the functions of the stream core and of simgpu."""
+    """A pattern for the functions of perf in the kernel, old and new, and of simgpu."""
     symbols = subprocess.check_output(
-        ["nm", kernel / "kernel/events/device/built-in.a",
+        ["nm", kernel / "kernel/events/built-in.a",
          kernel / "drivers/gpu/drm/simgpu/simgpu.o"], text=True)
     return "|".join(sorted(set(re.findall(r" [Tt] ([a-z]\w*)", symbols))))
 
