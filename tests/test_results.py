@@ -103,18 +103,9 @@ class Splats(Sandbox):
                      "kernel BUG at lib/list_debug.c:29!",
                      "ODEBUG: free active (active state 0)",
                      "INFO: task perf:90 blocked for more than 120 seconds.",
+                     "BUG: KCSAN: data-race in drain / stop",
                      "rcu: INFO: rcu_preempt detected stalls on CPUs/tasks:"):
             self.fails(line, *self.log(f"[    1.0] {line}\n{END}"))
-
-    def test_only_races_in_the_named_functions_count(self):
-        ours = {"RACES_IN": "drain|stop"}
-        for pair in "drain / x", "x / stop", "drain.isra.0 / x", "stop+0x1c/0x40":
-            self.fails(pair, *self.log(f"BUG: KCSAN: data-race in {pair}\r\n{END}"), **ours)
-
-        other = f"BUG: KCSAN: data-race in lru_drain / stop_machine\n{END}"
-        self.succeeds(*self.log(other), **ours)
-        self.fails("lru_drain", *self.log(other))
-        self.fails("KASAN", *self.log(f"BUG: KASAN: use-after-free in x\n{END}"), **ours)
 
     def test_taint(self):
         for bit in 7, 9:

@@ -2,7 +2,6 @@
 """The suites of 'make test'. Each leaves its output in the folder that it is given."""
 
 import os
-import re
 import shlex
 import shutil
 import subprocess
@@ -51,9 +50,8 @@ def booted(command: list[str], out: Path, append: str = "", **variables: str) ->
     problems = []
     if status:
         problems.append(failure("guest", "hung" if status == 124 else f"gave status {status}"))
-    splats = subprocess.run([SCRIPTS / "splats", log], env=os.environ | variables,
-                            stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
-                            errors="replace", check=False)
+    splats = subprocess.run([SCRIPTS / "splats", log], stdout=subprocess.PIPE,
+                            stderr=subprocess.STDOUT, text=True, errors="replace", check=False)
     if splats.returncode:
         problems.append(failure(str(log), splats.stdout.partition("\n")[0].strip()))
     return problems
@@ -178,20 +176,10 @@ def on_kernel(name: str, *parts: Callable[..., list[Result]],
     return run
 
 
-def our_functions(kernel: Path) -> str:
-    """A pattern for the functions of perf in the kernel, old and new, and of simgpu."""
-    symbols = subprocess.check_output(
-        ["nm", kernel / "kernel/events/built-in.a",
-         kernel / "drivers/gpu/drm/simgpu/simgpu.o"], text=True)
-    return "|".join(sorted(set(re.findall(r" [Tt] ([a-z]\w*)", symbols))))
-
-
 def variant(name: str, append: str = "") -> "Suite":
     """The kernel's tests on a kernel with scripts/config/NAME.config."""
-    def run(out: Path) -> list[Result]:
-        return on_kernel(name, kselftests, kunit, stress, MEMORY="2G", APPEND=append,
-                         TIMEOUT=os.environ.get("TIMEOUT", "3600"),
-                         RACES_IN=our_functions(BUILD / name / "kernel"))(out)
+    run = on_kernel(name, kselftests, kunit, stress, MEMORY="2G", APPEND=append,
+                    TIMEOUT=os.environ.get("TIMEOUT", "3600"))
     return Suite(run, ("build", "vm"), (f"variant {name}", "stress"), by_default=False)
 
 
