@@ -91,7 +91,7 @@ TEST_F(ring, full_ring_drops_the_newest)
 	unsigned int burst;
 	__u64 kept;
 
-	s->pages = 16;
+	s->pages = 65536 / getpagesize() ?: 1;
 	s->audit.may_drop = true;
 	stream_start(s);
 	burst = MIN(reports_in(3 * s->ring.size), 4000);

@@ -69,6 +69,9 @@ int main(int argc, char **argv)
 	file = fopen("/proc/sys/kernel/tainted", "r");
 	if (!file || fscanf(file, "%lu", &tainted) != 1)
 		err(1, "reading the kernel's taint");
-	dprintf(open("/dev/kmsg", O_WRONLY), "vm: tainted=%lu\n", tainted);
+	/* dprintf() gives up on it, since it cannot tell its position. */
+	file = fopen("/dev/kmsg", "w");
+	if (!file || fprintf(file, "vm: tainted=%lu\n", tainted) < 0 || fclose(file))
+		err(1, "logging the kernel's taint");
 	reboot(RB_POWER_OFF);
 }
