@@ -57,7 +57,6 @@ int main(int argc, char **argv)
 	unsigned long tainted;
 	FILE *file;
 
-	mount_on("devtmpfs", "/dev");
 	mount_on("proc", "/proc");
 	mount_on("sysfs", "/sys");
 	mount_on("debugfs", "/sys/kernel/debug");
