@@ -23,9 +23,10 @@ static u64 bit_by_bit(const struct device_schema *schema, const struct device_fi
 		struct device_range range = field->ranges[r];
 
 		for (unsigned int i = 0; i < range.width; i++) {
-			unsigned int bit = schema->big_endian ?
-					   (range.first + range.width - 1 - i) ^ 7 : range.first + i;
+			unsigned int bit = range.first + i;
 
+			if (schema->big_endian)
+				bit = (range.first + range.width - 1 - i) ^ 7;
 			top = report[bit / 8] >> bit % 8 & 1;
 			value |= top << width++;
 		}
