@@ -43,7 +43,8 @@ check: ## Run the static checks; CHECK=name runs one of tests/static/
 
 check-gpu: gpu-present selftests perf ## Check this machine's Intel GPUs, and print a report for a mail
 	@scripts/setup gpu
-	@$(if $(filter 0,$(shell id -u)),,sudo) env BUILD='$(BUILD)' scripts/check-gpu
+	@wsim=$$(scripts/lib/tool gem_wsim) && $(if $(filter 0,$(shell id -u)),,sudo) \
+		env BUILD='$(BUILD)' GEM_WSIM="$$wsim" scripts/check-gpu
 
 tree: ## Apply the patches to the git tree build/linux
 	@scripts/setup tree
