@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 
 import mock
-from oa import same, test, wait_for
+from oa import Event, same, test, wait_for
 
 METRIC = "GpuCoreClocks"
 
@@ -120,6 +120,23 @@ def two_processes_get_their_own_share_through_reused_ids_a_reset_and_an_unplug()
             run.burst((3, 700), (2, 120))
             dev.command("unplug")
         same(run.shares, {first: 3, second: 15000, heir: 210, last: 700, "[idle]": 50})
+
+
+@test
+def the_owner_of_a_held_back_report_is_still_announced():
+    with mock.Device(mock.GUC_MODELS[0]) as dev, Event(dev) as event:
+        dev.command("create 0")
+        dev.command("submit 0")
+        # The newest report stays in the buffer, and here it outlasts its context.
+        dev.put(dev.report(dev.now(), dev.state("id0"), 0))
+        dev.command("retire 0")
+        dev.command("destroy 0")
+        same(event.take(), b"")
+
+        # A file that begins at this announcement needs the context's beginning and end.
+        event.contexts.clear()
+        event.poll()
+        same({item[4] for item in event.contexts if item[2] == os.getpid()}, {0, 1})
 
 
 @test

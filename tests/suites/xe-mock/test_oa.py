@@ -7,6 +7,7 @@ import glob
 import os
 import re
 import resource
+import select
 import struct
 import subprocess
 import tempfile
@@ -296,6 +297,8 @@ def a_tail_outside_the_buffer_is_not_followed():
     with Device() as dev:
         with Stream(dev) as stream:
             dev.command("reset silently")
+            # Only the stream's timer looks at the tail, every 5 ms.
+            same(select.select([stream.fd], [], [], 0.1)[0], [])
             fails(errno.EAGAIN, os.read, stream.fd, 256)
         with Event(dev) as event:
             dev.write(mock.TAIL, 2**32 - 1)
