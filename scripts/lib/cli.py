@@ -20,10 +20,10 @@ def note(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def run(main: Callable[[], int]) -> NoReturn:
+def run(main: Callable[[], int], builds: bool = True) -> NoReturn:
     try:
         for folder in ROOT, BUILD:
-            if re.search(r"[\s:]", str(folder)):
+            if builds and re.search(r"[\s:]", str(folder)):
                 raise Refusal(f"'{folder}' has a space or a colon in its path, "
                               "which the kernel's build cannot handle")
         sys.exit(main())

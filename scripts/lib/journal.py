@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from .cli import Refusal
-from .stage import Content, Snapshot, Stage
+from .merge import Collision, merge_files
+from .stage import Content, Snapshot
 
 
 @dataclass
@@ -19,6 +20,7 @@ class Change:
     after: Snapshot
     patches: int
     undoes: int | None = None   # an index into Journal.applied
+    digests: list[str] = field(default_factory=list)   # of the patches that the tree then had
     # Of a plain tree:
     new_folders: list[str] = field(default_factory=list)
     # Of a git tree:
@@ -26,7 +28,7 @@ class Change:
     old_commit: str = ""
     new_commit: str = ""
 
-    def reversed_on(self, now: Snapshot, stage: Stage) -> Snapshot:
+    def reversed_on(self, now: Snapshot) -> Snapshot:
         """The files without this change, but with whatever was done to them since."""
         result: Snapshot = {}
         edited = []
@@ -36,10 +38,12 @@ class Change:
                 result[name] = before
             elif not before and current and after and current.data == after.data:
                 result[name] = None
-            elif (before and after and current
-                  and (data := stage.merge(after.data, current.data, before.data)) is not None):
-                result[name] = Content(data, (before if current.mode == after.mode
-                                              else current).mode)
+            elif before and after and current:
+                try:
+                    result[name] = Content(merge_files(name, after.data, before.data, current.data),
+                                           (before if current.mode == after.mode else current).mode)
+                except Collision:
+                    edited.append(name)
             else:
                 edited.append(name)
         if edited:

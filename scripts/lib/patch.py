@@ -3,6 +3,7 @@
 
 import codecs
 import email.utils
+import hashlib
 import os
 import re
 import tempfile
@@ -68,6 +69,18 @@ class Patch:
     @property
     def message(self) -> bytes:
         return f"{self.subject}\n\n".encode() + self.body
+
+    @property
+    def digest(self) -> str:
+        """The same whatever the line numbers and blob ids."""
+        return hashlib.sha256(b"".join(re.findall(rb"(?m)^[-+ ].*\n", self.diff))).hexdigest()
+
+    def lines(self, signs: str) -> set[tuple[str, bytes]]:
+        """The lines that have a word and one of these signs, each with its file."""
+        parts = re.split(rb"(?m)^diff --git \S+ b/(\S+)\n(?:[^@\n].*\n)*?(?=@@ |diff |\Z)",
+                         self.diff)
+        return {(name.decode(), line) for name, hunks in zip(parts[1::2], parts[2::2])
+                for line in re.findall(rb"(?m)^[%s](.*\w.*)" % signs.encode(), hunks)}
 
     def apply(self, git: Git, *options: str) -> None:
         """Apply all of it or none. Lines may have moved, but there is no fuzz."""

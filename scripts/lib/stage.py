@@ -1,14 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0
 """Try patches on a copy of the few files that they touch."""
 
+import re
 import stat
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Iterable
 
-from .cli import Refusal
 from .git import Git
+from .merge import Collision, merge_hunk
 from .patch import Conflict, Patch
 
 
@@ -32,6 +33,9 @@ class Stage:
         """Start afresh from these files."""
         self.loaded = snapshot
         self.git.folder = Path(tempfile.mkdtemp(dir=self.scratch))
+        self.put(snapshot)
+
+    def put(self, snapshot: Snapshot) -> None:
         for name, content in snapshot.items():
             if content:
                 path = self.git.folder / name
@@ -68,12 +72,41 @@ class Stage:
                     pass
         return present[::-1]
 
-    def merge(self, base: bytes, one: bytes, other: bytes) -> bytes | None:
-        """Both sets of changes to base, or None if they collide."""
-        paths = [self.scratch / name for name in ("one", "base", "other")]
-        for path, data in zip(paths, (one, base, other)):
-            path.write_bytes(data)
+    def fits(self, patch: Patch) -> bool:
         try:
-            return self.git.raw("merge-file", "--stdout", *paths)
-        except Refusal:
-            return None
+            patch.apply(self.git, "--check")
+            return True
+        except Conflict:
+            return False
+
+    def apply(self, patch: Patch) -> list[str]:
+        """Apply a patch, and merge the hunks that git rejects. Return the files of those."""
+        folder = self.git.folder
+        if any((folder / name).exists() == (name in patch.new_paths) for name in patch.paths):
+            patch.apply(self.git)
+            return []
+        try:
+            patch.apply(self.git, "--reject")
+            return []
+        except Conflict:
+            if not (rejects := [name for name in patch.paths if (folder / f"{name}.rej").exists()]):
+                raise
+        for name in rejects:
+            path, reject = folder / name, folder / f"{name}.rej"
+            for hunk in re.split(rb"(?m)^(?=@@ )", reject.read_bytes())[1:]:
+                line = int(re.split(rb"[-, ]+", hunk)[1])
+                try:
+                    path.write_bytes(merge_hunk(name, hunk, path.read_bytes()))
+                except Collision:
+                    raise Conflict(f"{patch.name} does not apply:\n  {name}: differs from what "
+                                   f"the patch expects near line {line}") from None
+            reject.unlink()
+        return rejects
+
+    def diff(self, before: Snapshot, after: Snapshot) -> bytes:
+        self.load(before)
+        self.git.raw("init", "--template=")
+        self.git.raw("add", "--force", ".")
+        self.put(after)
+        self.git.raw("add", "--force", "--intent-to-add", ".")
+        return self.git.raw("diff", "--no-renames")

@@ -7,12 +7,13 @@ import subprocess
 from pathlib import Path
 from typing import Iterable
 
+from . import quilt
 from .cli import Refusal, note
 from .files import listing
 from .git import PROJECT, Git, identity
 from .journal import Change, Journal, partial, replace
 from .patch import Patch
-from .stage import Content, Snapshot
+from .stage import Content, Snapshot, Stage
 
 JOURNAL = ".perf-device-undo"
 UNFINISHED = {"rebase-apply": "'git am' or a rebase", "rebase-merge": "a rebase",
@@ -40,7 +41,9 @@ def on_disk(top: Path, name: str) -> Content | None:
 class PlainTree:
     def __init__(self, top: Path) -> None:
         self.top = top
-        self.journal = Journal(top / JOURNAL)
+        # dpkg-source would take it for a change to the source anywhere but in quilt's folder.
+        inside = quilt.manages(top) and not (top / JOURNAL).exists()
+        self.journal = Journal(top / ".pc" / JOURNAL if inside else top / JOURNAL)
 
     def read(self, names: Iterable[str]) -> Snapshot:
         return {name: on_disk(self.top, name) for name in names}
@@ -56,15 +59,30 @@ class PlainTree:
                    for name in change.after} | {self.top}
         if locked := [str(folder) for folder in sorted(folders) if not os.access(folder, os.W_OK)]:
             raise Refusal(f"you cannot write to these folders:{some(locked)}")
+        if quilt.APPLIED not in change.after and (held := quilt.holding(self.top, change.after)):
+            raise Refusal(f"these patches of quilt's lie on top; pop them first:{some(held)}")
 
-    def last_applied(self) -> int | None:
-        return len(self.journal.applied) - 1 if self.journal.applied else None
+    def runs(self) -> list[int]:
+        """The journal's changes that this tree has, the last first."""
+        return list(reversed(range(len(self.journal.applied))))
+
+    def complete(self, change: Change, stage: Stage, steps: Steps) -> str:
+        """Add what else the change takes in this kind of tree, and say what that is."""
+        if not quilt.manages(self.top):
+            return ""
+        header = "Subject: Add PERF_RECORD_DEVICE\n\nThis joins these patches of perf-device:\n\n"
+        header += "".join(f"  {patch.subject}\n" for patch, _ in steps) + "\n"
+        name, files = quilt.push(self.top, change.before,
+                                 header.encode() + stage.diff(change.before, change.after))
+        change.before |= self.read(files)
+        change.after |= files
+        return f", as quilt's patch {name}"
 
     def prepare_apply(self, change: Change, steps: Steps) -> str:
         change.new_folders = sorted({str(folder) for name in change.after
                                      for folder in Path(name).parents
                                      if not (self.top / folder).exists()})
-        return f"The old files are kept in {JOURNAL}, for --undo."
+        return f"The old files are kept in {self.journal.path.relative_to(self.top)}, for --undo."
 
     def prepare_undo(self, change: Change, applied: Change) -> str:
         change.new_folders = applied.new_folders
@@ -165,15 +183,17 @@ class GitTree:
     def contains(self, commit: str) -> bool:
         return self.git.ask("merge-base", "--is-ancestor", commit, self.head) is not None
 
-    def last_applied(self) -> int | None:
-        """The last change that this branch has. After a rebase, only its files tell."""
+    def runs(self) -> list[int]:
+        """The changes that this branch has, the last first. After a rebase, only its files tell."""
         # Runs on two branches can share their first commits, so one that ends at HEAD wins.
-        for index, change in reversed(sorted(enumerate(self.journal.applied),
-                                             key=lambda item: item[1].new_commit == self.head)):
-            if ((self.contains(change.new_commit) or change.branch == self.branch != "HEAD")
-                    and self.read(change.before) != change.before):
-                return index
-        return None
+        ordered = sorted(enumerate(self.journal.applied),
+                         key=lambda item: item[1].new_commit == self.head)
+        return [index for index, change in reversed(ordered)
+                if (self.contains(change.new_commit) or change.branch == self.branch != "HEAD")
+                and self.read(change.before) != change.before]
+
+    def complete(self, change: Change, stage: Stage, steps: Steps) -> str:
+        return ""
 
     def committer(self) -> str:
         """As fast-import wants it, with a date."""
@@ -256,12 +276,30 @@ class GitTree:
 Tree = PlainTree | GitTree
 
 
+def hand_back(tree: Tree, change: Change) -> None:
+    """Give what root has written to the owner of the tree."""
+    owner = tree.top.stat()
+    if os.geteuid() or not owner.st_uid:
+        return
+    paths = {tree.top / path for name in map(Path, change.after) for path in (name, *name.parents)}
+    paths.add(tree.journal.path)
+    if isinstance(tree, GitTree):
+        paths.update((tree.top / tree.git.text("rev-parse", "--git-common-dir")).rglob("*"))
+    for path in filter(os.path.lexists, paths):
+        # A file with another link may be root's own, as in a clone of root's repository.
+        if not (found := path.lstat()).st_uid and (stat.S_ISDIR(found.st_mode)
+                                                   or found.st_nlink == 1):
+            os.lchown(path, owner.st_uid, owner.st_gid)
+
+
 def open_tree(top: Path) -> Tree:
     """A kernel that is not itself the top of a repository counts as plain files.
 
-    So does one whose repository tracks only the packaging, as Debian's does.
+    So does one whose repository tracks only the packaging, as Debian's does, and one
+    in which quilt has pushed patches.
     """
-    if (top / ".git").exists() and not (top / JOURNAL).exists():
+    if (top / ".git").exists() and not any((top / name).exists()
+                                           for name in (JOURNAL, quilt.APPLIED)):
         git = UserGit(top)
         if (Path(git.text("rev-parse", "--show-toplevel")) == top
                 and git.ask("rev-parse", "--verify", "--quiet", "HEAD:Makefile")):

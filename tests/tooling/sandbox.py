@@ -44,7 +44,7 @@ class Sandbox(unittest.TestCase):
         for name in "scripts", "tests":
             shutil.copytree(ROOT / name, self.root / name,
                             ignore=shutil.ignore_patterns("*.patch", "__pycache__"))
-        for name in "Makefile", ".gitignore":
+        for name in "Makefile", ".gitignore", ".gitattributes":
             shutil.copy(ROOT / name, self.root)
 
         for name, text in KERNEL.items():

@@ -2,12 +2,15 @@
 """scripts/apply on plain files: choosing, refusing and undoing."""
 
 import os
+import re
+import shlex
+import shutil
 import sys
 import unittest
 
 from sandbox import ROOT, write
-from vendor import (BASE, CANCEL, CORE, HEADER, I915, PATCHED, PMU, SCRIPT, SERIES, STREAM, UAPI,
-                    Vendor, changed, fill)
+from vendor import (BASE, CANCEL, CORE, DRM, HEADER, I915, PATCHED, PMU, SCRIPT, SERIES, STREAM,
+                    UAPI, Vendor, changed, fill)
 
 KILL = "os.kill(os.getpid(), signal.SIGKILL)"
 
@@ -17,7 +20,7 @@ class Choosing(Vendor):
         out = self.apply()
         self.assertEqual(self.texts(), PATCHED)
         self.assertTrue(os.access(self.tree / SCRIPT, os.X_OK))
-        for text in "Applied 6 patches for Linux 7.3", "CONFIG_DRM_SIMGPU=m", "CONFIG_DRM_I915":
+        for text in "Applied 6 patches for Linux 7.3", "CONFIG_DRM_I915":
             self.assertIn(text, out)
         self.assertNotIn("make perf", out)
         self.assertFalse((self.root / "build").exists())
@@ -64,6 +67,40 @@ class Choosing(Vendor):
         self.assertEqual(self.texts()[I915], BASE[I915])
         self.assertIn("CONFIG_DRM_XE", self.apply("--without", "i915"))
         self.assertEqual(self.texts(), PATCHED)
+
+    def test_without_simgpu_and_the_selftests(self):
+        test = "tools/testing/selftests/perf_events/device/i915_oa_test.c"
+        self.add_patch("drm/simgpu: Add it", {DRM: "obj-y += a/\n"}, {DRM: "obj-y += simgpu/\n"})
+        self.add_patch("selftests/perf_events: Test i915", {}, {test: "int test;\n"})
+        write(self.tree / DRM, "obj-y += vendor/\n")
+        self.refuses("add --without tests")
+        self.assertNotIn("SIMGPU", self.apply("--without", "tests"))
+        self.assertEqual(self.texts(), PATCHED | {DRM: "obj-y += vendor/\n"})
+        write(self.tree / DRM, "obj-y += a/\n")
+        self.assertRegex(self.apply("--without", "I915"), "(?s)Applied 1 patch .*DRM_SIMGPU=m")
+        self.assertNotIn(test, self.texts())
+
+    def test_version_in_between(self):
+        fill(self.root / "kernel-patches/backports/6.18", {"left-out": ""})
+        for version, nearest in ("7.0", "6.18"), ("7.2", "7.3"), ("8.0", "7.3"), ("6.14", "6.12"):
+            write(self.tree / "Makefile", "VERSION = {}\nPATCHLEVEL = {}\n".format(
+                *version.split(".")))
+            command = self.refuses(f"The nearest is that for {nearest}.").splitlines()[-1]
+            self.assertIn(f"for Linux {nearest} to", self.succeeds(*shlex.split(command)).stdout)
+        self.refuses("invalid choice: '6.14'", "--as", "6.14")
+        self.assertIn("untested on Linux 6.14", self.apply("--as", "v6.12.8"))
+        self.assertEqual(self.texts()[STREAM], "int older;\n")
+
+    def test_checkout_with_a_space_and_autocrlf(self):
+        kernel, self.tree = self.tree, self.root
+        self.make_git()
+        self.tree, self.root = kernel, self.top / "My Documents"
+        shutil.move(self.top / "checkout", self.root)
+        self.succeeds("git", "clone", "--config=core.autocrlf=true", ".", self.top / "a clone")
+        self.root = self.top / "a clone"
+        self.apply()
+        self.assertEqual(self.texts(), PATCHED)
+        self.assertIn("a clone/build", self.succeeds("scripts/backport", "6.12", "patches").stdout)
 
     def test_parts_left_out_can_follow(self):
         self.assertNotIn("I915", self.apply("--without", "i915", "--without", "perf"))
@@ -124,6 +161,14 @@ class Refusing(Vendor):
     def test_another_version_of_the_series(self):
         fill(self.tree, PATCHED | {STREAM: "int older;\n"})
         self.refuses("another version of the series")
+
+    def test_another_version_that_this_script_applied(self):
+        self.apply()
+        self.edit(self.root / SERIES[2][0], "+F: device", "+F: device/")
+        self.edit(self.root / SERIES[3][0], " F: device", " F: device/")
+        self.refuses("another version of the series")
+        self.apply("--undo")
+        self.assertIn("Applied 6 patches", self.apply())
 
     def test_numbers_taken(self):
         for message, files in (
@@ -227,6 +272,13 @@ class Undoing(Vendor):
 
 
 class RealSeries(unittest.TestCase):
+    def test_the_tests_can_be_left_out(self):
+        """--without tests goes by the subject, so no other patch may touch their files."""
+        for path in ROOT.glob("kernel-patches/*.patch"):
+            text = path.read_text()
+            if not re.search(r"(?m)^Subject: \[.*?\] (drm/simgpu|selftests)", text):
+                self.assertNotRegex(text, r"(?m)^diff --git .*(simgpu|tools/testing/)", path.name)
+
     def test_its_numbers_are_guarded(self):
         """The guard learns the numbers from the patches, so it must find them there."""
         sys.path.insert(0, str(ROOT / "scripts"))

@@ -12,6 +12,7 @@ PMU = "include/linux/perf_event.h"
 HEADER = "tools/perf/util/header.h"
 STREAM = "kernel/events/device/stream.c"
 I915 = "drivers/gpu/drm/i915/i915_perf.c"
+DRM = "drivers/gpu/drm/Makefile"
 SCRIPT = "tools/perf/tests/new.sh"
 FILLER = "".join(f"int filler{number};\n" for number in range(12))
 CANCEL = "\t/* Ours. */\n\thrtimer_cancel(timer);\n"
@@ -92,6 +93,19 @@ class Vendor(Sandbox):
         self.git("config", "user.name", "Test Vendor")
         self.git("config", "user.email", "vendor@example.invalid")
         self.commit_all()
+
+    def add_patch(self, subject, before, after):
+        """Give the tree more files, and the series a last patch to them."""
+        vendor, self.tree = self.tree, self.top / "upstream"
+        fill(self.tree, before | {"Makefile": ""})
+        self.make_git()
+        self.commit(subject, after)
+        number = len(list(self.root.glob("kernel-patches/more-*"))) + 1
+        write(self.root / f"kernel-patches/more-{number:04}-more.patch",
+              self.git("format-patch", "-1", "--stdout", "--no-signature") + "\n")
+        shutil.rmtree(self.tree)
+        self.tree = vendor
+        fill(self.tree, before)
 
     def commit_all(self):
         self.git("add", "--all")
