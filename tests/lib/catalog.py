@@ -25,6 +25,8 @@ KSELFTESTS, KUNIT, STRESS, I915, XE, ARM64 = (
     for name in ("kselftests", "kunit", "stress", "i915", "xe", "arm64"))
 PERF = "suites/test_perf.py::test_"
 ORACLE = "suites/test_oracle.py"
+NEWEST = f"{PERF}guest suites/test_backport_build.sh"
+PLAIN = "suites/test_bases.py::test_patch_gives_what_git_am_does"
 HALF_AN_HOUR = {"TIMEOUT": "1800"}
 
 
@@ -33,13 +35,14 @@ def checking_kernel(name, append=""):
                  append=append, defaults={"MEMORY": "2G", "TIMEOUT": "3600", "OPERATIONS": "12000"})
 
 
-def backport(version):
-    return Suite(f"{KSELFTESTS} {KUNIT} {PERF}guest suites/test_backport_build.sh", "build perf vm",
-                 f"linux-{version} selftests perf stock-perf", guest=version, defaults=HALF_AN_HOUR)
+def release(name, tests):
+    """One kernel, made from that line of scripts/sources.conf, runs them all."""
+    return Suite(f"{KSELFTESTS} {KUNIT} {I915} {tests}", "build perf tooling vm",
+                 f"{name} selftests perf stock-perf igt", guest=name, defaults=HALF_AN_HOUR)
 
 
-def mock(tests, kernel):
-    return Suite(tests, "build vm", f"{kernel} selftests perf igt", guest=kernel,
+def mock(tests):
+    return Suite(tests, "build vm", "mocks selftests perf igt", guest="mocks",
                  defaults=HALF_AN_HOUR)
 
 
@@ -62,8 +65,8 @@ DEFAULT = {
 }
 
 SUITES = DEFAULT | {
-    "i915": mock(I915, "i915"),
-    "xe": mock(XE, "xe"),
+    "i915": mock(I915),
+    "xe": mock(XE),
     "mocks-kasan": Suite(f"{I915} {XE}", "build vm", "mocks_kasan selftests perf igt",
                          guest="mocks-kasan", append="slab_debug=P",
                          defaults={"MEMORY": "2G", "TIMEOUT": "3600"}),
@@ -80,12 +83,14 @@ SUITES = DEFAULT | {
     "planted": Suite("suites/test_planted.sh", "build vm", "stock-perf"),
     "upstream": Suite("suites/test_upstream.py", "build perf", "perf stock-perf"),
     "backports": Suite("suites/test_bases.py", "tooling", keyword="backport", light=True),
-    "release-candidate": Suite("suites/test_bases.py", "tooling", keyword="candidate"),
-    "linux-6.18": backport("6.18"),
-    "linux-6.12": backport("6.12"),
-    "i915-6.18": mock(I915, "i915-6.18"),
-    "i915-6.12": mock(I915, "i915-6.12"),
-    "xe-6.18": mock(XE, "xe-6.18"),
+    **{name: release(name, tests) for name, tests in {
+        "linux-rc": XE,
+        "linux-6.18": f"{XE} {NEWEST}",
+        "linux-6.18.5": f"{XE} {PLAIN}[oldest-6.18]",
+        "linux-6.12": NEWEST,
+        "linux-6.12.8": f"{PLAIN}[oldest-6.12]",
+        "linux-rt": "",
+    }.items()},
     **{name: Suite(f"robots/test_{name.replace('-', '_')}.sh", "build man robots")
        for name in ("kernel-patches", "perf-patches", "cross", "headers", "docs")},
     "outside": Suite("suites/test_outside.py", "build vm man"),

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Plain 'git am' and 'patch -F0' take the patches on each kernel of scripts/sources.conf.
+"""Plain 'git am' and 'patch -F0' take the patches on the base and on the backports' releases.
 
 Only the files that the patches touch are unpacked.
 """
@@ -18,7 +18,7 @@ UAPI = "include/uapi/linux/perf_event.h"
 KERNELS = {f"backport-{version}": (f"linux-{version}", version)
            for version in patchlist.backports()}
 KERNELS |= {"backports-main": ("linux", patchlist.main_version()),
-            "candidate": ("linux-rc", patchlist.main_version())}
+            "oldest-6.18": ("linux-6.18.5", "6.18"), "oldest-6.12": ("linux-6.12.8", "6.12")}
 
 
 @pytest.fixture(scope="module", params=KERNELS)

@@ -127,6 +127,11 @@ class Debian(Fetch):
         self.pin("tool", "1.1-1", "1.", "sid", "pool/tool_1.1-1_all.deb", "0" * 64)
         self.assertEqual(self.fetched("tool").read_text(), "newer")
 
+    def test_a_release_that_must_be_exact_has_no_fallback(self):
+        self.sign()
+        self.pin("linux-7.3.1", "7.3.1", "-", "sid", "pool/linux_7.3.1.orig.tar.xz", "0" * 64)
+        self.fails("has left Debian's archive", "scripts/lib/fetch", "linux-7.3.1")
+
     def test_fallback_is_verified(self):
         self.sign()
         self.source("7.3.8").unlink()
