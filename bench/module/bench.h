@@ -27,6 +27,13 @@ void source_drain(const struct bench_path *path);
 int source_init(struct dentry *dir);
 void source_exit(void);
 
+/* meter.c */
+void meter_start(void);
+void meter_stop(void);
+void meter_drain(void);
+void meter_charge(u64 start);
+void meter_init(struct dentry *dir);
+
 int aux_init(void);
 void aux_exit(void);
 int copy_init(void);

@@ -66,6 +66,7 @@ static int __init bench_init(void)
 	if (err)
 		goto err_aux;
 
+	meter_init(dir);
 	read_init(dir);
 	probe_init(dir);
 	debugfs_create_file("feed", 0200, dir, NULL, &feed_fops);

@@ -3,6 +3,7 @@
  * PERF_RECORD_DEVICE, from the stream PMU bench_device.
  *
  * contexts	write how many contexts are to be live
+ * queue	write 1 to have a queue, as a device whose firmware schedules, and 0 for none
  */
 
 #include <linux/device/faux.h>
@@ -21,6 +22,7 @@ static struct perf_device *stream;
 static DEFINE_MUTEX(contexts_lock);
 static DEFINE_XARRAY(contexts);
 static unsigned long nr_contexts;
+static struct perf_device_queue *queue;
 
 static const struct perf_device_field field = {
 	.name	= "first_word",
@@ -68,6 +70,7 @@ static void device_nop(struct perf_device *pdev)
 
 static bool device_drain(struct perf_device *pdev, u64 *watermark)
 {
+	meter_drain();
 	*watermark = ktime_get_ns();
 	source_drain(&device_path);
 	return true;
@@ -109,6 +112,16 @@ static int contexts_set(void *data, u64 nr)
 }
 DEFINE_DEBUGFS_ATTRIBUTE(contexts_fops, NULL, contexts_set, "%llu\n");
 
+static int queue_set(void *data, u64 on)
+{
+	guard(mutex)(&contexts_lock);
+
+	perf_device_queue_remove(queue);
+	queue = on ? perf_device_queue_add(stream, 0, NULL, NULL, "", GFP_KERNEL) : NULL;
+	return on && !queue ? -ENOMEM : 0;
+}
+DEFINE_DEBUGFS_ATTRIBUTE(queue_fops, NULL, queue_set, "%llu\n");
+
 int device_init(struct dentry *dir)
 {
 	struct perf_device_info info = {
@@ -132,12 +145,14 @@ int device_init(struct dentry *dir)
 	}
 
 	debugfs_create_file_unsafe("contexts", 0200, dir, NULL, &contexts_fops);
+	debugfs_create_file_unsafe("queue", 0200, dir, NULL, &queue_fops);
 	return 0;
 }
 
 void device_exit(void)
 {
 	contexts_set(NULL, 0);
+	queue_set(NULL, 0);
 	perf_device_unregister(stream);
 	faux_device_destroy(parent);
 }

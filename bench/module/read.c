@@ -9,6 +9,7 @@
 
 #include <linux/module.h>
 #include <linux/poll.h>
+#include <linux/timekeeping.h>
 #include <linux/uaccess.h>
 
 #include "bench.h"
@@ -58,6 +59,7 @@ const struct bench_path read_bulk_path = { "read-bulk", read_bulk_forward, read_
 static ssize_t stream_read(struct file *file, char __user *buf, size_t count, loff_t *pos)
 {
 	const struct bench_path *path = xchg(&ready, NULL);
+	u64 start = ktime_get_ns();
 
 	guard(mutex)(&read_lock);
 
@@ -65,6 +67,7 @@ static ssize_t stream_read(struct file *file, char __user *buf, size_t count, lo
 	end = buf + count;
 	if (path)
 		source_drain(path);
+	meter_charge(start);
 	return next - buf;
 }
 

@@ -5,7 +5,6 @@
  *
  * drain_interval	ns between drains; set it before opening an event
  * head			the number of the next report
- * best_drain		the shortest drain of the last feed, in ns
  * busy			ns that CPU 0 was not idle since the last feed began
  */
 
@@ -24,7 +23,7 @@ static u32 (*ring)[REPORT_WORDS];
 static DECLARE_COMPLETION(fed);
 
 static DEFINE_MUTEX(lock);	/* protects the rest */
-static u64 head, best_drain, busy_before;
+static u64 head, busy_before;
 static struct feed {
 	const struct bench_path *path;
 	u64 first, end, burst, period, start;
@@ -48,7 +47,7 @@ static u64 source_tail(void)
 /* Forward what is waiting, if @path is the one being fed. */
 void source_drain(const struct bench_path *path)
 {
-	u64 tail, before, start;
+	u64 tail;
 
 	guard(mutex)(&lock);
 
@@ -60,8 +59,6 @@ void source_drain(const struct bench_path *path)
 	if (tail - head > RING_REPORTS)
 		head = tail - RING_REPORTS;
 
-	before = ktime_get_ns();
-	start = ktime_get_ns();
 	while (head < tail) {
 		size_t slot = head % RING_REPORTS;
 		size_t nr = min(tail - head, RING_REPORTS - slot);
@@ -71,11 +68,11 @@ void source_drain(const struct bench_path *path)
 		if (done < nr)
 			return;
 	}
-	/* Less the cost of reading the clock. */
-	best_drain = min(best_drain, ktime_get_ns() - start - (start - before));
 
-	if (head == feed.end)
+	if (head == feed.end) {
+		meter_stop();
 		complete(&fed);
+	}
 }
 
 static void tick(struct work_struct *work);
@@ -90,6 +87,7 @@ static void schedule_tick(void)
 
 static void tick(struct work_struct *work)
 {
+	meter_drain();
 	feed.path->tick(feed.path);
 	schedule_tick();
 }
@@ -107,7 +105,7 @@ int source_feed(const struct bench_path *path, u64 total, u64 burst, u64 period)
 			return -EBUSY;
 
 		feed = (struct feed) { path, head, head + total, burst, period, ktime_get_ns() };
-		best_drain = U64_MAX;
+		meter_start();
 		busy_before = busy_ns();
 		reinit_completion(&fed);
 	}
@@ -142,7 +140,6 @@ int source_init(struct dentry *dir)
 
 	debugfs_create_u64("drain_interval", 0600, dir, &drain_interval);
 	debugfs_create_u64("head", 0600, dir, &head);
-	debugfs_create_u64("best_drain", 0400, dir, &best_drain);
 	debugfs_create_file_unsafe("busy", 0400, dir, NULL, &busy_fops);
 	return 0;
 }

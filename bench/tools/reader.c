@@ -15,7 +15,7 @@
 #define DATA_SIZE	(16 * PAGE)
 
 static struct perf_event_mmap_page *control;
-static char *aux;
+static char *aux, buffer[2 << 20];
 
 static void write_all(int out, const char *data, size_t size)
 {
@@ -25,7 +25,6 @@ static void write_all(int out, const char *data, size_t size)
 
 static void drain_stream(int in, int out)
 {
-	static char buffer[2 << 20];
 	ssize_t size = read(in, buffer, sizeof(buffer));
 
 	if (size < 0)
@@ -79,6 +78,8 @@ int main(int argc, char **argv)
 	} else if (argc > 3 && !strcmp(argv[1], "stream")) {
 		fds[0].fd = open_or_die(CONTROLS "stream", O_RDONLY);
 		drain = drain_stream;
+		/* Or the first drain would pay for its page faults. */
+		memset(buffer, 1, sizeof(buffer));
 	} else {
 		errx(2, "usage: reader aux|stream FILE COMMAND...");
 	}
