@@ -12,7 +12,7 @@
  * The most bytes of reports that the kernel puts into one record. The ABI does
  * not promise this value, so change it here if the kernel's changes.
  */
-#define MAX_BATCH	8192
+#define MAX_BATCH	32768
 
 static __printf(2, 3) const char *complain(struct audit *audit, const char *fmt, ...)
 {

@@ -59,11 +59,24 @@ TEST_F(clock, idle_drains_advance_the_watermark)
 	start(&self->gpu, s, GPU_RATE, 5000, NSEC_PER_SEC);
 	before = read_clock(s)->ticks;
 	gpu_step(&self->gpu, GPU_RATE / 2);
-	stream_await_drains(s, 3);
+	stream_await_clocks(s, 2);
 
 	EXPECT_EQ(0, s->audit.delivered);
 	EXPECT_EQ(before + GPU_RATE / 2, log_last(&s->log.clocks).clock->ticks);
 	EXPECT_GT(log_last(&s->log.clocks).clock->watermark, before);
+}
+
+/* The first drain of a run has a CLOCK. After that, one is due every 100 ms. */
+TEST_F(clock, most_drains_write_none)
+{
+	__u64 began = clock_ns(CLOCK_BOOTTIME);
+	struct stream *s = &self->stream;
+
+	start(&self->gpu, s, GPU_RATE, 0, PERIOD * NSEC_PER_USEC);
+	stream_await_drains(s, 20);
+
+	EXPECT_GE(s->log.clocks.nr, 2);
+	EXPECT_LE(s->log.clocks.nr, 1 + (clock_ns(CLOCK_BOOTTIME) - began) / (NSEC_PER_SEC / 10));
 }
 
 TEST_F(clock, wraps_within_a_batch)

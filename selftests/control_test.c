@@ -93,8 +93,8 @@ TEST_F(control, drains_unasked)
 
 	stream_start(s);
 	gpu_step(&self->gpu, 5 * PERIOD);
-	/* One drain may have begun before the step, and one has yet to end. */
-	stream_await_drains(s, 3);
+	/* The first has ended once the second begins. */
+	stream_await_drains(s, 2);
 
 	EXPECT_EQ(5, s->audit.delivered);
 }

@@ -113,13 +113,13 @@ TEST_F(correlation, job_falls_between_cpu_markers)
 	time_t since = 0;
 
 	stream_start(s);
-	stream_await_drains(s, 1);
+	stream_await_clocks(s, 1);
 	before = now(s);
 	gpu_submit(&self->gpu, context, RATE / 50, 50);
 	while (gpu_state(&self->gpu, "jobs"))
 		keep_waiting(&since, "the job");
 	after = now(s);
-	stream_await_drains(s, 2);
+	stream_await_clocks(s, 1);
 	stream_finish(s);
 
 	for (size_t i = 0; i < s->log.reports.nr; i++) {
@@ -144,7 +144,7 @@ TEST_F(correlation, uncertainty_holds)
 	struct stream *s = &self->stream;
 
 	stream_start(s);
-	stream_await_drains(s, 15);
+	stream_await_clocks(s, 8);
 	stream_finish(s);
 
 	first = s->log.clocks.at[0].clock;

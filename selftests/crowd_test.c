@@ -157,8 +157,6 @@ TEST_F_TIMEOUT(crowd, of_short_lived_contexts, 120)
 
 	/* They are not a crowd to a forward ring, whose reader is expected to keep up. */
 	s->pages *= variant->overwrite ? 4 : 16;
-	/* However slow the machine, the CLOCK of each drain must not fill the ring. */
-	gpu_control(&self->gpu, "drain_delay_ms", "50");
 	stream_start(s);
 	gpu_submit(&self->gpu, context, ~0U, 50);
 	gpu_step(&self->gpu, 50 * PERIOD);

@@ -92,7 +92,7 @@ TEST_F(overwrite, announces_every_half_ring)
 	stream_disable(s);
 
 	/* Half a ring, and the record that crossed the mark. */
-	EXPECT_LE(join_snapshot(s), s->ring.size / 2 + 8192);
+	EXPECT_LE(join_snapshot(s), s->ring.size / 2 + s->ring.size / 4);
 	stream_settle(s, stream_read(s));
 	EXPECT_GT(s->audit.dropped, 0);
 

@@ -71,7 +71,7 @@ TEST_F(ring, batches_are_as_large_as_allowed)
 	struct stream *s = &self->stream;
 
 	for (unsigned int pages = 4; pages <= 64; pages *= 4) {
-		size_t limit = MIN(8192, pages * getpagesize() / 4);
+		size_t limit = MIN(32768, pages * getpagesize() / 4);
 
 		stream_init(s, &self->gpu, &render_layout);
 		s->pages = pages;

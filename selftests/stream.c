@@ -199,28 +199,25 @@ __u64 stream_flush(struct stream *stream)
 	return count;
 }
 
-/*
- * Count the drains behind these CLOCK items. A drain can emit its reading of
- * the clocks more than once, so count only the distinct ones.
- */
-static size_t count_readings(const struct items *clocks)
+void stream_await_drains(struct stream *stream, unsigned int nr)
 {
-	size_t nr = 0;
+	__u64 goal = gpu_state(stream->gpu, "drains") + nr;
+	time_t since = 0;
 
-	for (size_t i = 0; i < clocks->nr; i++)
-		nr += !i || clocks->at[i].clock->time != clocks->at[i - 1].clock->time;
-	return nr;
+	while (gpu_state(stream->gpu, "drains") < goal)
+		keep_waiting(&since, "a drain");
+	stream_collect(stream);
 }
 
-void stream_await_drains(struct stream *stream, unsigned int nr)
+void stream_await_clocks(struct stream *stream, unsigned int nr)
 {
 	time_t since = 0;
 	size_t goal;
 
 	stream_collect(stream);
-	goal = count_readings(&stream->log.clocks) + nr;
-	while (count_readings(&stream->log.clocks) < goal) {
-		keep_waiting(&since, "a drain");
+	goal = stream->log.clocks.nr + nr;
+	while (stream->log.clocks.nr < goal) {
+		keep_waiting(&since, "a CLOCK");
 		stream_collect(stream);
 	}
 }

@@ -64,8 +64,10 @@ void stream_accept(struct stream *stream, const struct record *record);
 void stream_collect(struct stream *stream);
 /* Flush the device with read(), collect the records, and return the count. */
 __u64 stream_flush(struct stream *stream);
-/* Collect until the kernel has drained the device @nr more times by itself. */
+/* Wait until the kernel has begun @nr more drains by itself, and collect. */
 void stream_await_drains(struct stream *stream, unsigned int nr);
+/* Collect until it has written @nr more CLOCK records. */
+void stream_await_clocks(struct stream *stream, unsigned int nr);
 /*
  * Slow down the kernel's periodic drain, and return in the middle of one. That
  * drain has found reports but not yet forwarded them, and the device has
