@@ -14,6 +14,7 @@ from typing import Any, Iterable, Iterator, Sequence
 
 TASKS = {100: "game", 200: "encoder", 300: "compositor", 400: "browser"}
 IDLE = -2
+START, STOP, RESET = 1, 2, 4
 
 REPORT_SIZE = 256
 # The name of each counter, its 32-bit word, and the byte that holds bits 32 to 39, if any.
@@ -29,8 +30,8 @@ CONSTANTS = {"eu_total": 24, "subslice_total": 3, "slice_total": 1, "slice_mask"
 # of any length can repeat the same bytes. A tick is a nanosecond.
 CYCLE = 1 << 14
 PERIOD = (1 << 32) // CYCLE
-# What the kernel makes of that period: 8 KiB to a record, and a drain every 17 ms.
-PER_RECORD, PER_DRAIN = 32, 64
+# What the kernel makes of that period: one record for a drain every 17 ms, a CLOCK in each sixth.
+PER_DRAIN, PER_CLOCK = 64, 6 * 64
 # perf record ends a round when half of its 512 KiB ring is full.
 ROUND_BYTES = 256 << 10
 
@@ -64,10 +65,12 @@ def write_file(gen: Any, path: Path, event: Any, data: Iterable[bytes]) -> None:
 class Reports:
     """A stream in which four processes take turns on a device, which is sometimes idle."""
 
-    def __init__(self, gen: Any, mean_job: int, metrics: Sequence[Any] = ()) -> None:
-        """A job lasts for MEAN_JOB reports on average."""
+    def __init__(self, gen: Any, mean_job: int, metrics: Sequence[Any] = (),
+                 churn: bool = False) -> None:
+        """A job lasts for MEAN_JOB reports on average. With CHURN, eight more contexts come and
+        go in each drain, and in the second half each CLOCK follows a reset or a new enable."""
         rng = random.Random(1)
-        self.gen, self.metrics = gen, metrics
+        self.gen, self.metrics, self.churn = gen, metrics, churn
         # For each report of the cycle, the pid that owns the interval before it.
         self.owners: list[int] = []
         while len(self.owners) < CYCLE:
@@ -106,6 +109,10 @@ class Reports:
         return self.gen.Event(b"bench_gpu/all/", 4242, self.gen.GPU, b"all", "little", fields,
                               constants=CONSTANTS, set_name=b"bench", metrics=self.metrics)
 
+    def restarts(self, count: int) -> range:
+        """The reports that follow a reset or a new enable."""
+        return range(count // 2 // PER_CLOCK * PER_CLOCK, count * self.churn, PER_CLOCK)
+
     def records(self, count: int) -> Iterator[bytes]:
         gen = self.gen
 
@@ -122,30 +129,45 @@ class Reports:
             item = struct.pack("=6QI20x", ticks, gen.EPOCH + ticks, 0, 10**9, PERIOD, ticks, 32)
             return record(gen.CLOCK, 1, item, seq, flags)
 
-        contexts = b"".join(struct.pack("=QQII8x16s", pid, 1, pid, pid, comm.encode())
-                            for pid, comm in TASKS.items())
-        yield record(gen.STATUS, 1, struct.pack("=I28x", 1), 0)
-        yield clock(0, gen.DISCONT | gen.ANNOUNCE)
-        yield record(gen.CONTEXT, len(TASKS), contexts, 0)
+        def status(code: int, seq: int) -> bytes:
+            return record(gen.STATUS, 1, struct.pack("=I4xQ16x", code, seq * (code == START)), seq)
 
-        for seq in range(0, count, PER_RECORD):
-            nr, at = min(PER_RECORD, count - seq), seq % CYCLE * REPORT_SIZE
+        def context(number: int, ticks: int, pid: int, end: bool = False) -> bytes:
+            return struct.pack("=QQIII4x16s", number, ticks, pid, pid, end, TASKS[pid].encode())
+
+        restarts = self.restarts(count)
+        yield status(START, 0)
+        for seq in range(0, count, PER_DRAIN):
+            if seq in restarts:
+                codes = (RESET,) if seq // PER_CLOCK % 2 else (STOP, START)
+                yield from (status(code, seq) for code in codes)
+            if not seq or seq in restarts:
+                yield clock(seq, gen.DISCONT | gen.ANNOUNCE)
+                yield record(gen.CONTEXT, len(TASKS),
+                             b"".join(context(pid, 1, pid) for pid in TASKS), seq)
+            elif seq % PER_CLOCK == 0:
+                yield clock(seq)
+            if self.churn:
+                yield record(gen.CONTEXT, 16, b"".join(
+                    context(1000 + seq + n, seq * PERIOD + end, min(TASKS), end)
+                    for n in range(8) for end in (False, True)), seq)
+
+            nr, at = min(PER_DRAIN, count - seq), seq % CYCLE * REPORT_SIZE
             yield record(gen.REPORTS, nr, self.cycle[at:at + nr * REPORT_SIZE], seq)
-            if (seq + nr) % PER_DRAIN == 0:
-                yield clock(seq + nr)
             if (seq + nr) * REPORT_SIZE % ROUND_BYTES == 0:
                 yield gen.record(gen.RECORD_FINISHED_ROUND, b"")
 
-        yield record(gen.STATUS, 1, struct.pack("=I28x", 2), count)
+        yield status(STOP, count)
 
     def write(self, path: Path, count: int) -> None:
         self.gen.REPORT_SIZE = REPORT_SIZE
         write_file(self.gen, path, self.event(), self.records(count))
 
     def totals(self, count: int) -> Counter[tuple[str, str]]:
-        """The growth of each counter by command. The first report has no interval."""
+        """The growth of each counter by command. An epoch's first report has no interval."""
         cycles, rest = divmod(count, CYCLE)
-        times = [cycles + (i < rest) - (i == 0) for i in range(CYCLE)]
+        firsts = Counter(seq % CYCLE for seq in (0, *self.restarts(count)))
+        times = [cycles + (i < rest) - firsts[i] for i in range(CYCLE)]
         totals: Counter[tuple[str, str]] = Counter()
 
         for name, growth in self.growth.items():

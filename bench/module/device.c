@@ -18,6 +18,7 @@
 
 static struct faux_device *parent;
 static struct perf_device *stream;
+static u64 last_ticks;
 
 static DEFINE_MUTEX(contexts_lock);
 static DEFINE_XARRAY(contexts);
@@ -71,14 +72,16 @@ static void device_nop(struct perf_device *pdev)
 static bool device_drain(struct perf_device *pdev, u64 *watermark)
 {
 	meter_drain();
-	*watermark = ktime_get_ns();
+	/* Like i915 and xe, read no clock for this. They have it from their last report. */
+	*watermark = last_ticks;
 	source_drain(&device_path);
 	return true;
 }
 
 static int device_read_clock(struct perf_device *pdev, u64 *ticks)
 {
-	*ticks = ktime_get_ns();
+	last_ticks = ktime_get_ns();
+	*ticks = last_ticks;
 	return 0;
 }
 

@@ -72,6 +72,7 @@ SUITES = DEFAULT | {
                          defaults={"MEMORY": "2G", "TIMEOUT": "3600"}),
     "oracle": Suite(ORACLE, "build", "perf igt", light=True),
     "installed": Suite("suites/test_installed.py", "build perf vm", "kernel stock-perf"),
+    "plain": Suite("suites/test_plain.py", "build vm vng", "kernel plain"),
     "kasan": checking_kernel("kasan", "slab_debug=P"),
     "kcsan": checking_kernel("kcsan"),
     "rt": checking_kernel("rt"),
