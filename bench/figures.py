@@ -122,20 +122,20 @@ def rate(m: Instructions) -> list[Row]:
 
 
 def irqs(m: Instructions) -> list[Row]:
-    small = m.get("irqs", "device", 128, 0)
     floor = m.get("irqs", "memcpy", 65536, 0)
     if m.get("irqs", "masked", 65536, 0) < 100 * floor:
         raise Refusal("the probe did not notice a 16 MiB copy with interrupts off")
 
-    def bounded(measure: str, worst: int) -> Row:
-        return Row(f"IRQs off: {measure}", f"{worst} instructions", "at most 1.5x that of 128",
-                   worst <= 1.5 * small)
+    def bounded(measure: str, worst: int, limit: int) -> Row:
+        return Row(f"IRQs off: {measure}", f"{worst} instructions", f"at most {limit}",
+                   worst <= limit)
 
     return [
         Row("IRQs off: a stream with no reports", f"{floor} instructions"),
-        Row("IRQs off: backlog of 128 reports, one full record", f"{small} instructions"),
-        bounded("backlog of 65,536 reports", m.get("irqs", "device", 65536, 0)),
-        bounded("20,000 contexts", m.get("irqs", "device", 32, 20000)),
+        bounded("backlog of 32 reports", m.get("irqs", "device", 32, 0), 6000),
+        bounded("the same, 20,000 contexts", m.get("irqs", "device", 32, 20000), 6000),
+        bounded("backlog of 128, one full record", m.get("irqs", "device", 128, 0), 15000),
+        bounded("backlog of 65,536", m.get("irqs", "device", 65536, 0), 15000),
     ]
 
 

@@ -28,7 +28,7 @@ static struct perf_device_queue *queue;
 static const struct perf_device_field field = {
 	.name	= "first_word",
 	.bits	= { { 0, 32 } },
-	.role	= PERF_DEVICE_ROLE_VALUE,
+	.role	= PERF_DEVICE_ROLE_TIMESTAMP,
 };
 
 static const struct perf_device_schema schema = {
@@ -55,7 +55,7 @@ static int device_open(struct perf_device *pdev, const struct perf_event_attr *a
 	config->schema = &schema;
 	config->drain_interval = drain_interval;
 	config->clock_rate = NSEC_PER_SEC;
-	config->clock_bits = 64;
+	config->clock_bits = 32;
 	return 0;
 }
 

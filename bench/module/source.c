@@ -77,12 +77,12 @@ void source_drain(const struct bench_path *path)
 
 static void tick(struct work_struct *work);
 static DECLARE_DELAYED_WORK(tick_work, tick);
+static unsigned long tick_delay;
 
 /* As the core schedules the drains of a stream. */
 static void schedule_tick(void)
 {
-	queue_delayed_work_on(0, system_highpri_wq, &tick_work,
-			      max(nsecs_to_jiffies(drain_interval), 1));
+	queue_delayed_work_on(0, system_highpri_wq, &tick_work, tick_delay);
 }
 
 static void tick(struct work_struct *work)
@@ -110,6 +110,7 @@ int source_feed(const struct bench_path *path, u64 total, u64 burst, u64 period)
 		reinit_completion(&fed);
 	}
 
+	tick_delay = max(nsecs_to_jiffies(drain_interval), 1);
 	if (path->tick)
 		schedule_tick();
 	err = wait_for_completion_interruptible(&fed);

@@ -21,8 +21,10 @@ TOP, BOTTOM = "\0top", "\0bottom"
 TOP_LEVEL = r"#define |#include |[^\s#/](?!\w*:)"
 
 ANY = r"(.*\n)*"
-PADDING = (r"(\n|\t/\*.*\*/\n)*"
-           r"(\s*(\w*KABI_(RESERVE|USE)\w*\(.*|void \*suse_kabi_padding;.*)\n)+\n*")
+RESERVE = r"[ \t]*(\w*KABI_(RESERVE|USE|EXTEND(?!_))\w*\((.*,\n)*|void \*suse_kabi_padding;).*\n"
+FILLER = r"\n|[ \t]*(/\*| \*|//).*\n"
+GUARDED = rf"#ifndef __GENKSYMS__\n({FILLER}|{RESERVE})*#endif.*\n"
+PADDING = rf"({FILLER})*(({RESERVE}|{GUARDED})({FILLER})*)+"
 APPEND = r"(\n|#.*\n| *([^\s=#]+[ \t]*\+|CFLAGS_\S+[ \t]*:?)=(.*\\\n)*.*(?<!\\)\n)"
 ENTRY = r"(\n|#.*\n|(source|comment) .*\n|(menu)?config .*\n(\n*[ \t].*\n)+)"
 

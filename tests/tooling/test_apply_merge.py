@@ -25,6 +25,11 @@ NEIGHBOURS = (
     ("includes.c", "#include <a.h>\n@#include <z.h>\n", "#include <o.h>\n", "#include <v.h>\n"),
     ("rhel.h", STRUCT, "\n\tvoid (*sync)(void);\n", "\n\tRH_KABI_RESERVE(1)\n"),
     ("android.h", STRUCT, "\tvoid (*sync)(void);\n", "\tANDROID_KABI_RESERVE(1);\n"),
+    ("suse.h", STRUCT, "\tvoid (*sync)(void);\n",
+     "#ifndef __GENKSYMS__\n\tvoid *suse_kabi_padding;\n#endif\n"),
+    ("used.h", STRUCT, "\tvoid (*sync)(void);\n",
+     "\t/*\n\t * Padding.\n\t */\n\tRH_KABI_USE(1,\n\t\t    int v)\n\t/* Free. */\n"
+     "\tRH_KABI_RESERVE(2)\n\tRH_KABI_EXTEND(int w)\n"),
 )
 CONFLICTS = (
     ("state.h", ENUM, "\tOURS,\n", "\tTHEIRS,\n"),
