@@ -40,7 +40,7 @@ def vng(tmp_path_factory):
 
     run(out, "env", path, "vng", "--build", "--config",
         "tools/testing/selftests/perf_events/device/config", "CC=ccache gcc")
-    run(out, "make", f"-j{JOBS}", "kselftest-all", "TARGETS=perf_events", "CC=ccache gcc")
+    run(out, "make", f"-j{JOBS}", "kselftest-all", "TARGETS=perf_events")
     return ["env", path, "vng", "--user", "root", *["--disable-kvm"] * (not kvm_works())]
 
 
@@ -54,7 +54,8 @@ def device_results(output):
 
 
 def test_make_kselftest(vng, out, report):
-    report(device_results(run(out, *vng, "--", "make kselftest TARGETS=perf_events")))
+    report(device_results(run(out, *vng, "--overlay-rwdir", TREE, "--",
+                              "make kselftest TARGETS=perf_events")))
 
 
 def test_run_kselftest(vng, out, report):
