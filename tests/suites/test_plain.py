@@ -25,6 +25,11 @@ def run(out, *command, **variables):
     return read(out / "output.log").replace("\r", "")
 
 
+def in_guest(out, *command):
+    """QEMU would truncate a file, so it gets a pipe. The status also covers perf's older tests."""
+    return run(out, "sh", "-c", '"$@" 2>&1 | cat', "sh", *command)
+
+
 def kvm_works():
     """Neither vng nor kunit.py notices a /dev/kvm on which guests hang."""
     image = BUILD / "kernel/arch/x86/boot/bzImage"
@@ -54,15 +59,15 @@ def device_results(output):
 
 
 def test_make_kselftest(vng, out, report):
-    report(device_results(run(out, *vng, "--overlay-rwdir", TREE, "--",
-                              "make kselftest TARGETS=perf_events")))
+    report(device_results(in_guest(out, *vng, "--overlay-rwdir", TREE, "--",
+                                   "make kselftest TARGETS=perf_events")))
 
 
 def test_run_kselftest(vng, out, report):
     run(out, "make", "kselftest-install", "TARGETS=perf_events",
         f"KSFT_INSTALL_PATH={out}/installed")
-    report(device_results(run(out, *vng, "--overlay-rwdir", out, "--",
-                              f"{out}/installed/run_kselftest.sh")))
+    report(device_results(in_guest(out, *vng, "--overlay-rwdir", out, "--",
+                                   f"{out}/installed/run_kselftest.sh")))
 
 
 @pytest.mark.parametrize("folder", ["kernel/events/device", "drivers/gpu/drm/simgpu/tests"])

@@ -258,8 +258,9 @@ def the_pmu_is_never_more_open_than_the_ioctl():
     with Device() as dev:
         old = sysctl("kernel/perf_event_paranoid", 1)
         try:
+            # In Linux 6.18, xe's own rule asks for CAP_PERFMON whatever perf's says.
             for perf, xe, want in ((1, 1, (False, False)), (1, 0, (False, True)),
-                                   (0, 1, (True, True)), (0, 0, (True, True))):
+                                   (0, 1, (not mock.BACKPORT,) * 2), (0, 0, (True, True))):
                 sysctl("kernel/perf_event_paranoid", perf)
                 sysctl("dev/xe/observation_paranoid", xe)
                 same((allowed(Event), allowed(Stream)), want)
