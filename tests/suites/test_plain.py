@@ -25,6 +25,12 @@ def run(out, *command, **variables):
     return read(out / "output.log").replace("\r", "")
 
 
+def make(out, *words):
+    """With the guest's PATH. If that found other tools, its make would configure the tree again."""
+    run(out, "make", f"-j{JOBS}", "TARGETS=perf_events", *words,
+        PATH="/bin:/sbin:/usr/bin:/usr/sbin:/usr/local/bin")
+
+
 def in_guest(out, *command):
     """QEMU would truncate a file, so it gets a pipe. The status also covers perf's older tests."""
     return run(out, "sh", "-c", '"$@" 2>&1 | cat', "sh", *command)
@@ -45,8 +51,11 @@ def vng(tmp_path_factory):
 
     run(out, "env", path, "vng", "--build", "--config",
         "tools/testing/selftests/perf_events/device/config", "CC=ccache gcc")
-    run(out, "make", f"-j{JOBS}", "kselftest-all", "TARGETS=perf_events")
-    return ["env", path, "vng", "--user", "root", *["--disable-kvm"] * (not kvm_works())]
+    make(out, "kselftest-all")
+    # Without a cache, an emulated guest takes minutes to get through the kernel's Makefile.
+    emulated = ["--disable-kvm", "--append",
+                "rootflags=version=9p2000.L,trans=virtio,access=any,msize=524288,cache=loose"]
+    return ["env", path, "vng", "--user", "root", *emulated * (not kvm_works())]
 
 
 def device_results(output):
@@ -64,8 +73,7 @@ def test_make_kselftest(vng, out, report):
 
 
 def test_run_kselftest(vng, out, report):
-    run(out, "make", "kselftest-install", "TARGETS=perf_events",
-        f"KSFT_INSTALL_PATH={out}/installed")
+    make(out, "kselftest-install", f"KSFT_INSTALL_PATH={out}/installed")
     report(device_results(in_guest(out, *vng, "--overlay-rwdir", out, "--",
                                    f"{out}/installed/run_kselftest.sh")))
 
